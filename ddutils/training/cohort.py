@@ -3,14 +3,16 @@
 from collections.abc import Callable, Sequence
 from contextlib import nullcontext
 from copy import deepcopy
+from functools import partial
 
 import torch
 from torch import Tensor, nn
 from torch.func import functional_call, vmap
 
 from ddutils.runs.run import Arrays, Run
+from ddutils.training.calls import OwnCalls
 from ddutils.training.hardware import has_bfloat16
-from ddutils.training.randomness import OwnDraws, seeded, update_seed
+from ddutils.training.randomness import seeded, update_seed
 from ddutils.training.recipe import Recipe, unit_step
 from ddutils.training.task import Task
 
@@ -81,9 +83,9 @@ class Cohort:
             part[: self.recipe.batch_size].to(self.device) for part in (task.inputs, task.labels)
         )
         buffers = list(trial.buffers())
-        with torch.no_grad(), seeded(0, self.device) as drawn:
-            with OwnDraws([0], inputs):
-                self._loss(trial, inputs.clone(), labels.clone())
+        with seeded(0, self.device) as drawn:
+            with OwnCalls([0], inputs):
+                self._loss(partial(self._forward, trial), inputs.clone(), labels.clone())
             if len(models) == 1:
                 return drawn()
             replaces_buffers = list(map(id, buffers)) != list(map(id, trial.buffers()))
@@ -92,8 +94,8 @@ class Cohort:
             self.uses_global_generators = False
             together = self.outputs(inputs.repeat(len(models), *[1] * inputs.ndim), 0)
             for model, seed, batched in zip(models, self.seeds, together, strict=True):
-                with self._autocast(), OwnDraws([update_seed(seed, 0)], inputs):
-                    alone = model.eval()(inputs.clone()).float()
+                with torch.no_grad(), OwnCalls([update_seed(seed, 0)], inputs):
+                    alone = self._forward(model.eval(), inputs.clone())
                 if (alone - batched).abs().max() > 0.02 * alone.abs().max():
                     raise RuntimeError("This model keeps state that cannot be batched.")
         return False
@@ -101,25 +103,21 @@ class Cohort:
     def _loss(self, forward: Callable[[Tensor], Tensor], x: Tensor, y: Tensor) -> Tensor:
         return self.task.loss(forward(self.task.augment(x) if self.task.augment else x), y)
 
-    def _autocast(self) -> torch.autocast | nullcontext[None]:
-        if self.precision == "float32":
-            return nullcontext()
-        return torch.autocast(self.device.type, torch.bfloat16)
+    def _forward(self, model: Callable[[Tensor], Tensor], x: Tensor) -> Tensor:
+        if self.channels_last and x.ndim == 4:
+            x = x.contiguous(memory_format=torch.channels_last)
+        exact = self.precision == "float32"
+        with nullcontext() if exact else torch.autocast(self.device.type, torch.bfloat16):
+            return model(x).float()
 
     def _map(self, each: Callable[..., Tensor], update: int, *rows: Tensor) -> Tensor:
         """Call ``each(forward, *row)`` for every run, where ``forward`` is that run's model."""
         seeds = [update_seed(seed, update) for seed in self.seeds]
 
         def one(state: dict[str, Tensor] | None, *row: Tensor) -> Tensor:
-            def forward(x: Tensor) -> Tensor:
-                if self.channels_last and x.ndim == 4:
-                    x = x.contiguous(memory_format=torch.channels_last)
-                with self._autocast():
-                    y = self.model(x) if state is None else functional_call(self.model, state, x)
-                return y.float()
-
-            with OwnDraws(seeds, row[0]):
-                return each(forward, *row)
+            model = self.model if state is None else partial(functional_call, self.model, state)
+            with OwnCalls(seeds, row[0]):
+                return each(partial(self._forward, model), *row)
 
         if len(seeds) > 1:
             return vmap(one)(self.parameters | self.buffers, *rows)

@@ -1,5 +1,6 @@
 import random
 from dataclasses import replace
+from unittest.mock import Mock
 
 import cloudpickle
 import numpy as np
@@ -7,12 +8,14 @@ import pytest
 import torch
 from torch import nn
 from torch.nn import functional as F
+from torch.utils.checkpoint import checkpoint
 
 from ddutils.runs.run import Run
-from ddutils.training import Probe
+from ddutils.training import Probe, convolution, winograd
+from ddutils.training.calls import OwnCalls
 from ddutils.training.cohort import build
 from ddutils.training.loop import advance
-from ddutils.training.randomness import OwnDraws, batches
+from ddutils.training.randomness import batches
 from ddutils.training.workers import work
 
 CPU = torch.device("cpu")
@@ -77,6 +80,15 @@ class Centred(nn.Linear):
         return super().forward(x.flatten(1) - self.mean)
 
 
+def wide():
+    """Its middle layer is large enough for the Winograd kernels."""
+    middle = nn.Conv2d(90, 90, 3, padding=1)
+    first = nn.Conv2d(2, 90, 3, padding=2)
+    return nn.Sequential(
+        first, nn.Tanh(), middle, nn.Tanh(), nn.AvgPool2d(4), nn.Flatten(), nn.Linear(360, 3)
+    )
+
+
 def jitter(x):
     flip = torch.rand(len(x), 1, 1, 1, device=x.device) < 0.5
     return torch.where(flip, x.flip(3), x) + 0.1 * torch.randn_like(x)
@@ -108,6 +120,20 @@ def test_curves_and_weights_equal_a_plain_loop(make_task, model, settings):
     assert list(ours.state) == list(trained.state_dict())
     for name, tensor in trained.state_dict().items():
         np.testing.assert_allclose(ours.state[name], tensor, atol=1e-4)
+
+
+@pytest.mark.skipif(not convolution.FAST_HERE, reason="needs AVX2")
+def test_fast_convolutions_equal_a_plain_loop_and_resume_to_the_bit(make_task, monkeypatch):
+    task, run = make_task(wide), fresh(learning_rate=1e-3)
+    (loss, _), _ = plain_loop(task, run)
+    monkeypatch.setattr(winograd, "correlate", spy := Mock(wraps=winograd.correlate))
+    (whole,) = advance([task], [run], CPU)
+    assert spy.call_count == 30
+    while run.status == "running":
+        (run,) = advance([task], [run], CPU, seconds=0)
+    assert np.ptp(loss) > 0.01
+    np.testing.assert_allclose(whole.metrics["val_loss"], loss, atol=1e-5)
+    np.testing.assert_array_equal(run.metrics["val_loss"], whole.metrics["val_loss"])
 
 
 def test_updates_below_float32_spacing_add_up_as_in_float64(make_task):
@@ -170,6 +196,27 @@ def test_what_cannot_be_batched_is_refused(make_task):
             advance([task] * 2, [fresh(0), fresh(1)], CPU)
 
 
+def test_recomputed_activations_get_the_draws_of_the_first_pass(make_task):
+    seen = []
+
+    def block(x):
+        seen.append(x := F.dropout(x + torch.randn_like(x) + torch.rand(3), 0.5))
+        return x.square()
+
+    class Recomputing(nn.Linear):
+        def forward(self, x):
+            x = super().forward(x.flatten(1))
+            return checkpoint(block, x, use_reentrant=False) if self.training else x
+
+    task = make_task(lambda: Recomputing(72, 3))
+    (once,) = advance([task], [fresh()], CPU)
+    assert torch.equal(seen[-1], seen[-2])
+    assert not torch.equal(seen[-1] == 0, seen[-3] == 0)
+    assert_same_curves(advance([task], [fresh()], CPU), [once], 0)
+    with pytest.raises(RuntimeError, match="cannot be batched"):
+        advance([task] * 2, [fresh(0), fresh(1)], CPU)
+
+
 def test_a_diverged_run_is_recorded_and_its_neighbour_is_unharmed(make_task):
     task = make_task(lambda: nn.Sequential(nn.Flatten(), nn.Linear(72, 9), nn.Linear(9, 3)))
     runs = [fresh(optimizer="sgd", learning_rate=rate) for rate in (1e20, 0.1)]
@@ -203,7 +250,7 @@ def test_batches_are_whole_shuffled_epochs_wherever_one_starts():
 
 def test_dropout_keeps_its_meaning():
     x = torch.ones(200, 50, 2, 2)
-    with OwnDraws([0], x):
+    with OwnCalls([0], x):
         units, channels, off = F.dropout(x, 0.2), F.dropout2d(x, 0.2), F.dropout(x, 0.2, False)
     assert units.unique().tolist() == channels.unique().tolist() == [0, 1.25]
     assert units.mean() == pytest.approx(1, abs=0.01)
@@ -216,7 +263,7 @@ def test_a_constant_follows_the_data_to_its_device():
     x, constant = torch.ones(2, 3, device="meta"), torch.ones(3)
     with pytest.raises(RuntimeError, match="device"):
         constant * x
-    with OwnDraws([0], x):
+    with OwnCalls([0], x):
         assert (constant * x).device == torch.add(x, other=constant).device == x.device
         with pytest.raises(RuntimeError, match=r"broadcast|size"):
             x * torch.ones(4)
