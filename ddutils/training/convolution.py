@@ -6,12 +6,10 @@ from typing import Any
 import numpy as np
 import torch
 from torch import Tensor
-from torch.nn import functional as F
 from torch.nn.grad import conv2d_input, conv2d_weight
 
 FAST_HERE = torch.backends.cpu.get_cpu_capability() in ("AVX2", "AVX512")
 _PADS = {"valid": 0, (0, 0): 0, 0: 0, "same": 1, (1, 1): 1, 1: 1}
-_BLOCK = 32  # tiles worked on together, which then stay in the cache; a multiple of 4
 
 
 def conv2d(
@@ -48,7 +46,7 @@ def _pays(x: Tensor, weight: Tensor, pad: int) -> bool:
     """Say whether the saving outweighs the transforms, by limits measured on a Zen 3 core."""
     sides, pairs = [max(0, side + 2 * pad - 2) for side in x.shape[2:]], weight.shape[:2].numel()
     pixels, tiles = len(x) * prod(sides), len(x) * prod(ceil(side / 4) for side in sides)
-    well_filled = tiles >= _BLOCK and pixels >= 11 * tiles
+    well_filled = tiles >= 32 and pixels >= 11 * tiles
     return FAST_HERE and well_filled and pairs * pixels >= 2e6 and pairs <= 256**2
 
 
@@ -57,55 +55,33 @@ class _Winograd(torch.autograd.Function):
     def forward(ctx: Any, x: Tensor, weight: Tensor, bias: Tensor | None, pad: int) -> Tensor:
         ctx.save_for_backward(x, weight)
         ctx.pad = pad
-        return _convolved(x, weight, bias, pad)
+        return _convolved(x, pad, weight.detach().numpy().transpose(2, 3, 1, 0), bias)[0]
 
     @staticmethod
     def backward(ctx: Any, gradient: Tensor) -> tuple[Tensor | None, ...]:
-        (x, weight), pad, needs = ctx.saved_tensors, ctx.pad, ctx.needs_input_grad
+        (x, weight), pad = ctx.saved_tensors, ctx.pad
         if torch.is_grad_enabled():  # the gradient is itself to be differentiated
             of_x = conv2d_input(x.shape, weight, gradient, padding=pad)
             of_weight = conv2d_weight(x, weight.shape, gradient, padding=pad)
         else:
-            gradient = gradient.contiguous(memory_format=torch.channels_last)
-            of_weight = _weight_gradient(x, pad, gradient) if needs[1] else None
-            turned = weight.transpose(0, 1).flip(2, 3)
-            of_x = _convolved(gradient, turned, None, 2 - pad) if needs[0] else None
-        return of_x, of_weight, gradient.sum((0, 2, 3)) if needs[2] else None, None
+            # The way back is a convolution too, with the kernels turned around.
+            turned = weight.detach().numpy().transpose(2, 3, 0, 1)[::-1, ::-1]
+            of_x, found = _convolved(gradient, 2 - pad, turned, None, _images(x))
+            of_weight = torch.from_numpy(found[::-1, ::-1].copy()).permute(2, 3, 0, 1)
+        return of_x, of_weight, gradient.sum((0, 2, 3)) if ctx.needs_input_grad[2] else None, None
 
 
-def _convolved(x: Tensor, weight: Tensor, bias: Tensor | None, pad: int) -> Tensor:
-    from ddutils.training import winograd  # Numba takes most of a second to start
+def _convolved(
+    x: Tensor, pad: int, kernels: np.ndarray, bias: Tensor | None, partner: np.ndarray | None = None
+) -> tuple[Tensor, np.ndarray]:
+    from ddutils.training.winograd import convolve  # Numba takes most of a second to start
 
-    (n, before, height, width), after = x.shape, len(weight)
+    (n, _, height, width), after = x.shape, kernels.shape[3]
     shape = n, after, height + 2 * pad - 2, width + 2 * pad - 2
     y = torch.empty(shape, dtype=x.dtype, memory_format=torch.channels_last)
-    kernels = F.pad(weight.permute(2, 3, 1, 0), (0, _whole(after) - after)).reshape(9, -1)
-    points = (torch.from_numpy(winograd.FROM_KERNEL) @ kernels).view(36, before, -1).numpy()
-    offset = (x.new_zeros(after) if bias is None else bias).detach().contiguous().numpy()
-    winograd.convolve(_images(x), pad, _images(y), points, offset, _room(x, y))
-    return y
-
-
-def _weight_gradient(x: Tensor, pad: int, gradient: Tensor) -> Tensor:
-    from ddutils.training import winograd
-
-    before, after = x.shape[1], gradient.shape[1]
-    points = x.new_empty(36, ceil(before / 4) * 4, _whole(after))
-    winograd.correlate(_images(x), pad, _images(gradient), points.numpy(), _room(x, gradient))
-    kernels = torch.from_numpy(winograd.FROM_KERNEL).T @ points.view(36, -1)
-    return kernels.view(3, 3, *points.shape[1:]).permute(3, 2, 0, 1)[:after, :before]
+    offset = np.zeros(after, np.float32) if bias is None else bias.detach().numpy().copy()
+    return y, convolve(_images(x), pad, kernels, offset, _images(y), partner)
 
 
 def _images(x: Tensor) -> np.ndarray:
-    return x.detach().permute(0, 2, 3, 1).contiguous().numpy()
-
-
-def _whole(channels: int) -> int:
-    """Round up to whole pairs of vectors, on any processor."""
-    return ceil(channels / 32) * 32
-
-
-def _room(x: Tensor, y: Tensor) -> tuple[np.ndarray, ...]:
-    """Make room to work in. What is computed from its unset margins is never read."""
-    shapes = (36, _BLOCK + 1, _whole(x.shape[1])), (36, _BLOCK + 1, _whole(y.shape[1])), (36, 1, 16)
-    return tuple(x.new_empty(shape).numpy() for shape in shapes)
+    return np.ascontiguousarray(x.detach().numpy().transpose(0, 2, 3, 1))

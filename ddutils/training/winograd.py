@@ -4,14 +4,15 @@ A convolution is a product of polynomials. Evaluate a 6 × 6 tile of inputs and 
 points, multiply point by point, and interpolate: that gives 4 × 4 outputs for 36 multiplications
 instead of 144. Summed over channels, each point is a small matrix product.
 
-Arrays are contiguous float32. Images are (n, height, width, channels), with 16 channels or more.
-No bound is checked here: ``convolution.py`` admits only what fits, and makes the room to work in.
+Images are contiguous float32 (n, height, width, channels), with 16 channels or more. No bound is
+checked here: ``convolution.py`` admits only what fits.
 """
 
 from typing import Any
 
 import numpy as np
 from numba import njit
+from numba.extending import register_jitable
 from numpy.typing import NDArray
 
 from ddutils.training.vectors import LANES, load, splat, store
@@ -23,71 +24,94 @@ P, Q = 0.625, 1.5
 _POINTS = np.array([0, P, -P, Q, -Q])
 _SCALES = [[np.prod([p - q for q in _POINTS if q != p])] for p in _POINTS]
 _LINE = np.vstack([np.vander(_POINTS, 3, increasing=True) / _SCALES, [0, 0, 1]])
-FROM_KERNEL = np.kron(_LINE, _LINE).astype(np.float32)  # (36 points, 9 weights)
+# From 9 weights to 36 points, as a matrix that ``_multiply`` can take either way round.
+_FROM_KERNEL = np.pad(np.kron(_LINE, _LINE), [(0, 0), (0, 3)]).astype(np.float32)[None]
+_BLOCK = 32  # tiles that are worked on together, and so stay in the cache; a multiple of 4
 
-_entry = njit(error_model="numpy", cache=True, nogil=True)
 _UNCALLABLE: Any = {"no_cpython_wrapper": True, "no_cfunc_wrapper": True}  # quicker to compile
 _inner = njit(error_model="numpy", **_UNCALLABLE)
 _inlined = njit(error_model="numpy", forceinline=True, **_UNCALLABLE)
 
 
-@_entry
 def convolve(
-    x: Floats, pad: int, y: Floats, kernels: Floats, bias: Floats, room: tuple[Floats, ...]
-) -> None:
-    """Fill ``y`` from ``x`` with a border of zeros, and ``kernels`` as (36 points, in, out).
+    x: Floats, pad: int, kernels: Floats, bias: Floats, y: Floats, partner: Floats | None = None
+) -> Floats:
+    """Fill ``y`` with what ``kernels``, (3, 3, in, out), make of ``x`` in a border of zeros.
 
-    ``room`` is a block of tiles of ``x`` and one of ``y``, each (36 points, tiles, channels), and
-    36 vectors. A block has a spare tile, so that its rows do not compete for one set of the cache.
+    With a ``partner`` shaped like ``y``, give the kernels' gradient of the sum of ``partner * y``.
+    That shares the work on ``x``.
     """
-    inputs, outputs, half = room
-    total, block = _count(y), inputs.shape[1] - 1
-    for first in range(0, total, block):
-        count = min(block, total - first)
+    before, after = kernels.shape[2:]
+    padded = np.zeros((3, 3, before, _whole(after)), np.float32)
+    padded[..., :after] = kernels
+    partner = y[:0] if partner is None else partner
+    found = _convolve(x, pad, padded.reshape(1, 9, -1), bias, y, partner, _FROM_KERNEL)
+    return found[0, :9].reshape(3, 3, -1, _whole(before))[:, :, :after, :before].swapaxes(2, 3)
+
+
+@register_jitable
+def _whole(channels: int) -> int:
+    return -(-channels // (2 * LANES)) * 2 * LANES
+
+
+@njit(error_model="numpy", cache=True, nogil=True)
+def _convolve(
+    x: Floats, pad: int, kernels: Floats, bias: Floats, y: Floats, partner: Floats, spread: Floats
+) -> Floats:
+    before, after, no = x.shape[3], y.shape[3], np.False_
+    # With a spare tile, the points of a block do not compete for one set of the cache.
+    inputs, outputs = _room(36, _BLOCK + 1, _whole(before)), _room(36, _BLOCK + 1, _whole(after))
+    points, half = _room(36, before, _whole(after)), _room(6, 6, LANES)
+    sums = _room(36, -(-after // 4) * 4 if len(partner) else 0, _whole(before))
+    _multiply(spread, no, kernels, points.reshape(1, 36, -1), 36, 9, no)
+    for first in range(0, _count(y), _BLOCK):
+        count = min(_BLOCK, _count(y) - first)
         _gather_inputs(x, pad, y, first, count, inputs, half)
-        steps = inputs.shape[2], 1
-        _multiply(inputs, steps, kernels, outputs, count, x.shape[3], y.shape[3], np.False_)
+        _multiply(inputs, no, points, outputs, count, before, no)
         _scatter(outputs, first, count, bias, y, half)
+        if len(partner):
+            _gather_outputs(partner, first, count, outputs, half)
+            _multiply(outputs, not no, inputs, sums, after, count, first > 0)
+    found = _room(1, 12, sums[0].size)
+    _multiply(spread, not no, sums.reshape(1, 36, found.shape[2]), found, 9, 36, no)
+    return found
 
 
-@_entry
-def correlate(x: Floats, pad: int, y: Floats, kernels: Floats, room: tuple[Floats, ...]) -> None:
-    """Fill ``kernels`` with their gradient, where ``y`` is that of the result."""
-    inputs, outputs, half = room
-    total, block = _count(y), inputs.shape[1] - 1
-    for first in range(0, total, block):
-        count = min(block, total - first)
-        _gather_inputs(x, pad, y, first, count, inputs, half)
-        _gather_outputs(y, first, count, outputs, half)
-        steps = 1, inputs.shape[2]
-        _multiply(inputs, steps, outputs, kernels, x.shape[3], count, y.shape[3], first > 0)
+@_inner
+def _room(points: int, rows: int, columns: int) -> Floats:
+    """Give an array that starts on a cache line. What is made of unset margins is never used."""
+    size = points * rows * columns
+    flat = np.empty(size + 16, np.float32)
+    start = -np.intp(flat.ctypes.data) % 64 // 4
+    return flat[start : start + size].reshape(points, rows, columns)
 
 
 @_inner
 def _multiply(
-    a: Floats, steps: Any, b: Floats, out: Floats, rows: int, depth: int, columns: int, add: Any
+    a: Floats, turned: Any, b: Floats, out: Floats, rows: int, depth: int, add: Any
 ) -> None:
-    """At each point, set ``out`` to ``a @ b`` or add that. ``steps`` lead down and along ``a``.
+    """At each point, put ``a @ b`` in ``out`` or add it; ``turned`` means ``a.T @ b``.
 
-    It works on four rows by two vectors at a time, so ``out`` must have room for whole ones.
+    It keeps the sums of four rows by two vectors in registers, so there must be room for such.
     """
-    (down, along), pitch = steps, b.shape[2]
-    for point in range(36):
-        for column in range(0, columns, 2 * LANES):
-            for row in range(0, rows, 4):
+    down, along = (1, a.shape[2]) if turned else (a.shape[2], 1)
+    columns = b.shape[2]
+    for point in range(len(out)):
+        for row in range(0, rows, 4):
+            for column in range(0, columns, 2 * LANES):
                 s0 = s1 = s2 = s3 = t0 = t1 = t2 = t3 = splat(0)
                 i = point * a.shape[1] * a.shape[2] + row * down
-                j = point * b.shape[1] * pitch + column
+                j = point * b.shape[1] * columns + column
                 for _ in range(depth):
                     u, v = load(b, j), load(b, j + LANES)
                     f0, f1 = splat(a.flat[i]), splat(a.flat[i + down])
                     f2, f3 = splat(a.flat[i + 2 * down]), splat(a.flat[i + 3 * down])
                     s0, s1, s2, s3 = s0 + f0 * u, s1 + f1 * u, s2 + f2 * u, s3 + f3 * u
                     t0, t1, t2, t3 = t0 + f0 * v, t1 + f1 * v, t2 + f2 * v, t3 + f3 * v
-                    i, j = i + along, j + pitch
+                    i, j = i + along, j + columns
                 sums = s0, t0, s1, t1, s2, t2, s3, t3
                 for k in range(8):
-                    at = (point * out.shape[1] + row + k // 2) * pitch + column + k % 2 * LANES
+                    at = (point * out.shape[1] + row + k // 2) * columns + column + k % 2 * LANES
                     store(out, at, sums[k] + load(out, at) if add else sums[k])
 
 

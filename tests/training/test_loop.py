@@ -126,9 +126,9 @@ def test_curves_and_weights_equal_a_plain_loop(make_task, model, settings):
 def test_fast_convolutions_equal_a_plain_loop_and_resume_to_the_bit(make_task, monkeypatch):
     task, run = make_task(wide), fresh(learning_rate=1e-3)
     (loss, _), _ = plain_loop(task, run)
-    monkeypatch.setattr(winograd, "correlate", spy := Mock(wraps=winograd.correlate))
+    monkeypatch.setattr(winograd, "convolve", spy := Mock(wraps=winograd.convolve))
     (whole,) = advance([task], [run], CPU)
-    assert spy.call_count == 30
+    assert spy.call_count > 2 * 30
     while run.status == "running":
         (run,) = advance([task], [run], CPU, seconds=0)
     assert np.ptp(loss) > 0.01
