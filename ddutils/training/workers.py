@@ -1,5 +1,6 @@
 """The processes that train, on this machine or on a Dask cluster, behind one interface."""
 
+import gc
 import os
 import pickle
 import signal
@@ -98,6 +99,7 @@ def cluster_workers(scheduler: str, device: str | None) -> Iterator[Workers]:
 def _follow(parent_id: int) -> None:
     """Leave Ctrl-C to the parent, and end when it does, even if it is killed."""
     signal.signal(signal.SIGINT, signal.SIG_IGN)
+    gc.freeze()  # else each full collection, and the exit, would go through all of PyTorch
 
     def watch() -> None:
         try:
