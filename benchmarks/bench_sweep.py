@@ -4,12 +4,14 @@ import os
 import subprocess
 import sys
 from collections.abc import Iterator
+from statistics import median
 
 import loky
 import torch
 
 from benchmarks import Row, best_time
 
+ROUNDS = 3  # ours and plain PyTorch take turns, since a shared machine's speed drifts
 # Multiply-adds in one sample's forward pass; samples trained on and validated in an epoch.
 WORK = {
     "cifar": (9 * (1024 * (3 * 32 + 32 * 32) + 256 * (35 * 64 + 64 * 64)), 288, 300),
@@ -52,10 +54,14 @@ def run() -> Iterator[Row]:
         job = f"{task}, {runs * scale} runs of {epochs} epochs"
         forward, trained, validated = WORK[task]
         flops = 2 * forward * (3 * trained + validated) * runs * scale * epochs
-        ours, plain = timed("float32", *sweep), timed("plain", *sweep)
-        remark = f"{flops / ours / peak:.0%} of the peak, {peak / 1e9:.0f} GFLOP/s"
-        yield Row(f"{job}, float32", ours, "plain PyTorch", plain, remark)
-        if task == "cifar":
-            yield Row(f"{job}, default", timed("default", *sweep), "plain PyTorch", plain)
+        ours = ["float32", "default"] if task == "cifar" else ["float32"]
+        rounds = [{who: timed(who, *sweep) for who in ("plain", *ours)} for _ in range(ROUNDS)]
+        typical = {who: median(each[who] for each in rounds) for who in rounds[0]}
+        for who in ours:
+            remark = "rounds: " + ", ".join(f"{each['plain'] / each[who]:.2f}" for each in rounds)
+            if who == "float32":
+                remark += f"; {flops / typical[who] / peak:.0%} of {peak / 1e9:.0f} GFLOP/s"
+            yield Row(f"{job}, {who}", typical[who], "plain PyTorch", typical["plain"], remark)
         if epochs > 10:
-            yield Row(f"{job}, float32", ours, "skorch", timed("skorch", *sweep))
+            peer = timed("skorch", *sweep)
+            yield Row(f"{job}, float32", typical["float32"], "skorch", peer, "skorch timed once")
