@@ -1,8 +1,12 @@
+import os
+import subprocess
+import sys
+
 import numpy as np
 import pytest
 import torch
 
-from ddutils.training import convolution
+from ddutils.training import convolution, vectors
 from ddutils.training.convolution import conv2d
 
 
@@ -111,3 +115,19 @@ def test_other_precisions_and_batches_of_runs_are_left_to_pytorch(calls):
 def test_a_mistake_gets_the_message_of_pytorch(shapes):
     with pytest.raises(RuntimeError, match=r"expected|Kernel size"):
         conv2d(*drawn(*shapes))
+
+
+def test_the_kernels_are_right_at_the_other_vector_width(tmp_path):
+    """The compiler splits a vector that is too wide, so any processor can try both."""
+    script = f"""
+import numba, pytest
+from llvmlite import binding
+real = binding.get_host_cpu_features
+binding.get_host_cpu_features = lambda: {{"avx512f": {vectors.LANES == 8}}}
+from ddutils.training import vectors
+binding.get_host_cpu_features = real
+assert vectors.LANES != {vectors.LANES}
+raise SystemExit(pytest.main([{__file__!r}, "-q", "-k", "any_shape"]))
+"""
+    env = os.environ | {"NUMBA_CACHE_DIR": str(tmp_path)}
+    subprocess.run([sys.executable, "-c", script], env=env, check=True)
