@@ -121,6 +121,14 @@ def test_a_notebook_runs_alone_on_colabs_versions(name, colab, tmp_path, monkeyp
     assert preinstalled <= after
 
 
+def test_the_training_loop_is_right_on_colabs_versions(colab, tmp_path, monkeypatch):
+    prefix, _, notebooks = colab
+    pip(prefix, "install", "--target", tmp_path, "pytest", "loky", "tqdm", "platformdirs")
+    monkeypatch.setenv("PYTHONPATH", str(tmp_path))
+    tests = [f"tests/training/test_{name}.py" for name in ("convolution", "loop")]
+    assert " passed" in run(prefix / "bin/python", "-m", "pytest", *tests, cwd=notebooks.parent)
+
+
 def test_the_conda_environment_builds_the_book(conda, clone, prefix, tmp_path, monkeypatch):
     source = shutil.copytree(clone, tmp_path / "source")
     run(conda, "env", "create", "-y", "-p", prefix, "-f", "environment.yml", cwd=source)
