@@ -17,12 +17,14 @@ _LIKE: dict[Any, Any] = {torch.rand_like: torch.rand, torch.randn_like: torch.ra
 _ANSWERED = {*_DROPOUTS, *_DRAWS, *_LIKE, torch.conv2d}
 
 
-def _will_be_repeated() -> bool:
-    """Say whether this is inside ``checkpoint``, whose second pass PyTorch answers alone."""
+def _may_be_repeated() -> bool:
+    """Say whether the way back, which PyTorch answers alone, may make this call again."""
+    if not torch._C._is_fwd_grad_enabled():  # inside an autograd.Function
+        return True
     try:
         with torch.autograd.graph.disable_saved_tensors_hooks(""):
             return False
-    except RuntimeError:
+    except RuntimeError:  # inside torch.utils.checkpoint
         return True
 
 
@@ -77,7 +79,7 @@ class OwnCalls(TorchFunctionMode):
 
     def __torch_function__(self, func: Any, types: Any, args: Any = (), kwargs: Any = None) -> Any:
         kwargs = kwargs or {}
-        if func in _ANSWERED and _will_be_repeated():
+        if func in _ANSWERED and _may_be_repeated():
             return func(*args, **kwargs)
         # Given one axis too few, PyTorch's channel dropouts follow rules of their own.
         if func in _DROPOUTS and (func is F.dropout or args[0].ndim == _DROPOUTS[func] + 2):

@@ -1,5 +1,6 @@
 import random
 from dataclasses import replace
+from functools import partial
 from unittest.mock import Mock
 
 import cloudpickle
@@ -196,7 +197,23 @@ def test_what_cannot_be_batched_is_refused(make_task):
             advance([task] * 2, [fresh(0), fresh(1)], CPU)
 
 
-def test_recomputed_activations_get_the_draws_of_the_first_pass(make_task):
+class Redone(torch.autograd.Function):
+    """It computes again on the way back, from the generator's state, as a reversible block does."""
+
+    @staticmethod
+    def forward(ctx, block, x):
+        ctx.block, ctx.x, ctx.state = block, x.detach(), torch.get_rng_state()
+        return block(x)
+
+    @staticmethod
+    def backward(ctx, gradient):
+        with torch.enable_grad(), torch.random.fork_rng(devices=[]):
+            torch.set_rng_state(ctx.state)
+            return None, *torch.autograd.grad(ctx.block(ctx.x.requires_grad_()), ctx.x, gradient)
+
+
+@pytest.mark.parametrize("twice", [partial(checkpoint, use_reentrant=False), Redone.apply])
+def test_recomputed_activations_get_the_draws_of_the_first_pass(make_task, twice):
     seen = []
 
     def block(x):
@@ -206,7 +223,7 @@ def test_recomputed_activations_get_the_draws_of_the_first_pass(make_task):
     class Recomputing(nn.Linear):
         def forward(self, x):
             x = super().forward(x.flatten(1))
-            return checkpoint(block, x, use_reentrant=False) if self.training else x
+            return twice(block, x) if self.training else x
 
     task = make_task(lambda: Recomputing(72, 3))
     (once,) = advance([task], [fresh()], CPU)
