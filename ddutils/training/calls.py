@@ -80,11 +80,11 @@ class OwnCalls(TorchFunctionMode):
     def __torch_function__(self, func: Any, types: Any, args: Any = (), kwargs: Any = None) -> Any:
         kwargs = kwargs or {}
         if func in _ANSWERED and _may_be_repeated():
-            return func(*args, **kwargs)
+            pass  # PyTorch must answer both times
         # Given one axis too few, PyTorch's channel dropouts follow rules of their own.
-        if func in _DROPOUTS and (func is F.dropout or args[0].ndim == _DROPOUTS[func] + 2):
+        elif func in _DROPOUTS and (func is F.dropout or args[0].ndim == _DROPOUTS[func] + 2):
             return self._dropout(_DROPOUTS[func], *args, **kwargs)
-        if func in _DRAWS:
+        elif func in _DRAWS:
             if kwargs.get("generator") is None:
                 return self._draw(func, *args, **kwargs)
         elif func in _LIKE and args and not kwargs:

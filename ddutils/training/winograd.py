@@ -58,7 +58,8 @@ def _whole(channels: int) -> int:
 def _convolve(
     x: Floats, pad: int, kernels: Floats, bias: Floats, y: Floats, partner: Floats, spread: Floats
 ) -> Floats:
-    before, after, no = x.shape[3], y.shape[3], np.False_
+    before, after = x.shape[3], y.shape[3]
+    no = np.False_  # for a literal False or True, Numba would compile ``_multiply`` again
     # With a spare tile, the points of a block do not compete for one set of the cache.
     inputs, outputs = _room(36, _BLOCK + 1, _whole(before)), _room(36, _BLOCK + 1, _whole(after))
     points, half = _room(36, before, _whole(after)), _room(6, 6, LANES)
