@@ -27,20 +27,12 @@ class CifarNet(nn.Module):
     def forward(self, images: Tensor) -> Tensor:
         """Map (n, 3, 32, 32) to (n,); a positive logit means airplane."""
         # Pooling commutes with ReLU and with concatenation, and leaves them less to do.
-        first = _pooled(self.conv2(self.conv1(images).relu_())).relu()
-        joined = torch.cat([first, _pooled(images)], dim=1)
+        first = F.max_pool2d(self.conv2(self.conv1(images).relu_()), 2).relu()
+        joined = torch.cat([first, F.max_pool2d(images, 2)], dim=1)
         second = self.conv4(self.conv3(joined).relu_()).relu_()
         # The gradient of a sum is a view; that of a mean is written out, in the slower layout.
         sums = torch.cat([second.sum(dim=(2, 3)), joined.sum(dim=(2, 3))], dim=1)
         return self.head(sums / joined.shape[2:].numel()).squeeze(1)
-
-
-def _pooled(x: Tensor) -> Tensor:
-    """Take the maximum of each 2 × 2 block. Only a gradient needs the slow search for its place."""
-    if torch.is_grad_enabled():
-        return F.max_pool2d(x, 2)
-    rows = torch.maximum(x[:, :, ::2], x[:, :, 1::2])
-    return torch.maximum(rows[..., ::2], rows[..., 1::2])
 
 
 def digit_net(width: int, batch_norm: bool = True, dropout: float = 0.0) -> nn.Sequential:

@@ -10,11 +10,13 @@ from torch.nn import functional as F
 from torch.overrides import TorchFunctionMode
 
 from ddutils.training.convolution import conv2d
+from ddutils.training.pooling import max_pool2d
 
 _DROPOUTS = {F.dropout: 0, F.dropout1d: 1, F.dropout2d: 2, F.dropout3d: 3}  # axes dropped as one
 _DRAWS = {torch.rand, torch.randn, torch.randint, torch.randperm}
 _LIKE: dict[Any, Any] = {torch.rand_like: torch.rand, torch.randn_like: torch.randn}
-_ANSWERED = {*_DROPOUTS, *_DRAWS, *_LIKE, torch.conv2d}
+_FASTER: dict[Any, Any] = {torch.conv2d: conv2d, F.max_pool2d: max_pool2d}
+_ANSWERED = {*_DROPOUTS, *_DRAWS, *_LIKE, *_FASTER}
 
 
 def _may_be_repeated() -> bool:
@@ -45,7 +47,7 @@ class _PerRun(torch.autograd.Function):
 
 
 class OwnCalls(TorchFunctionMode):
-    """Serve dropout and the ``torch.rand`` family from a generator per run, and ``conv2d`` faster.
+    """Serve dropout and the ``torch.rand`` family from a generator per run, and two layers faster.
 
     It also makes up for what a model's author could not count on. ``Tensor.view`` may copy, since
     batching and channels-last change strides; and a constant on the CPU, such as class weights,
@@ -93,8 +95,8 @@ class OwnCalls(TorchFunctionMode):
             )
         elif func is Tensor.view and not kwargs and not isinstance(args[-1], torch.dtype):
             func = Tensor.reshape
-        elif func is torch.conv2d:
-            func = conv2d
+        elif func in _FASTER:
+            func = _FASTER[func]
         try:
             return func(*args, **kwargs)
         except RuntimeError as error:

@@ -1,4 +1,4 @@
-"""``torch.conv2d``, by the kernels of ``winograd.py`` where they apply and are faster."""
+"""``torch.conv2d``, by the kernels of ``kernels/winograd.py`` where they apply and are faster."""
 
 from math import ceil, prod
 from typing import Any
@@ -7,6 +7,8 @@ import numpy as np
 import torch
 from torch import Tensor
 from torch.nn.grad import conv2d_input, conv2d_weight
+
+from ddutils.training.kernels import can_take, images
 
 FAST_HERE = torch.backends.cpu.get_cpu_capability() in ("AVX2", "AVX512")
 _PADS = {"valid": 0, (0, 0): 0, 0: 0, "same": 1, (1, 1): 1, 1: 1}
@@ -32,13 +34,11 @@ def conv2d(
 def _applies(x: Tensor, weight: Tensor, bias: Tensor | None) -> bool:
     tensors = (x, weight) if bias is None else (x, weight, bias)
     return (
-        all(tensor.is_cpu and tensor.dtype == torch.float32 for tensor in tensors)
+        can_take(*tensors)
         and x.ndim == 4
         and weight.shape[1:] == (x.shape[1], 3, 3)
         and (bias is None or bias.shape == weight.shape[:1])
         and min(weight.shape[:2]) >= 16
-        and not torch.is_autocast_enabled("cpu")
-        and not torch._C._are_functorch_transforms_active()
     )
 
 
@@ -66,7 +66,7 @@ class _Winograd(torch.autograd.Function):
         else:
             # The way back is a convolution too, with the kernels turned around.
             turned = weight.detach().numpy().transpose(2, 3, 0, 1)[::-1, ::-1]
-            of_x, found = _convolved(gradient, 2 - pad, turned, None, _images(x))
+            of_x, found = _convolved(gradient, 2 - pad, turned, None, images(x))
             of_weight = torch.from_numpy(found[::-1, ::-1].copy()).permute(2, 3, 0, 1)
         return of_x, of_weight, gradient.sum((0, 2, 3)) if ctx.needs_input_grad[2] else None, None
 
@@ -74,14 +74,10 @@ class _Winograd(torch.autograd.Function):
 def _convolved(
     x: Tensor, pad: int, kernels: np.ndarray, bias: Tensor | None, partner: np.ndarray | None = None
 ) -> tuple[Tensor, np.ndarray]:
-    from ddutils.training.winograd import convolve  # Numba takes most of a second to start
+    from ddutils.training.kernels.winograd import convolve
 
     (n, _, height, width), after = x.shape, kernels.shape[3]
     shape = n, after, height + 2 * pad - 2, width + 2 * pad - 2
     y = torch.empty(shape, dtype=x.dtype, memory_format=torch.channels_last)
     offset = np.zeros(after, np.float32) if bias is None else bias.detach().numpy().copy()
-    return y, convolve(_images(x), pad, kernels, offset, _images(y), partner)
-
-
-def _images(x: Tensor) -> np.ndarray:
-    return np.ascontiguousarray(x.detach().numpy().transpose(0, 2, 3, 1))
+    return y, convolve(images(x), pad, kernels, offset, images(y), partner)

@@ -26,6 +26,7 @@ _ENVIRONMENT = {
     # glibc would hand each activation back to the system, and fault it in again at the next update.
     "MALLOC_MMAP_THRESHOLD_": str(2**25),
     "MALLOC_TRIM_THRESHOLD_": str(2**30),
+    "GLIBC_TUNABLES": "glibc.malloc.hugetlb=1",  # ask for large pages, which are quicker to look up
 }
 
 

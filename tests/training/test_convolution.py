@@ -6,8 +6,9 @@ import numpy as np
 import pytest
 import torch
 
-from ddutils.training import convolution, vectors
+from ddutils.training import convolution
 from ddutils.training.convolution import conv2d
+from ddutils.training.kernels import vectors
 
 
 @pytest.fixture
@@ -124,7 +125,7 @@ import numba, pytest
 from llvmlite import binding
 real = binding.get_host_cpu_features
 binding.get_host_cpu_features = lambda: {{"avx512f": {vectors.LANES == 8}}}
-from ddutils.training import vectors
+from ddutils.training.kernels import vectors
 binding.get_host_cpu_features = real
 assert vectors.LANES != {vectors.LANES}
 raise SystemExit(pytest.main([{__file__!r}, "-q", "-k", "any_shape"]))

@@ -12,9 +12,10 @@ from torch.nn import functional as F
 from torch.utils.checkpoint import checkpoint
 
 from ddutils.runs.run import Run
-from ddutils.training import Probe, convolution, winograd
+from ddutils.training import Probe, convolution
 from ddutils.training.calls import OwnCalls
 from ddutils.training.cohort import build
+from ddutils.training.kernels import winograd
 from ddutils.training.loop import advance
 from ddutils.training.randomness import batches
 from ddutils.training.workers import work

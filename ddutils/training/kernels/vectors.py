@@ -24,13 +24,16 @@ register_model(_Vector)(lambda manager, kind: models.PrimitiveModel(manager, kin
 
 
 def _address(context: Any, builder: Any, signature: Any, args: Any) -> Any:
-    data = context.make_array(signature.args[0])(context, builder, args[0]).data
+    if isinstance(signature.args[0], types.Integer):
+        data = builder.inttoptr(args[0], ir.FloatType().as_pointer())
+    else:
+        data = context.make_array(signature.args[0])(context, builder, args[0]).data
     return builder.bitcast(builder.gep(data, [args[1]]), _REGISTER.as_pointer())
 
 
 @_instruction
 def load(typing: Any, array: Any, at: Any) -> Any:
-    """Give ``array.flat[at : at + LANES]``. No bound is checked."""
+    """Give ``array.flat[at : at + LANES]``, unchecked. An address can stand for the array."""
 
     def emit(context: Any, builder: Any, signature: Any, args: Any) -> Any:
         return builder.load(_address(context, builder, signature, args), align=4)

@@ -15,7 +15,7 @@ from numba import njit
 from numba.extending import register_jitable
 from numpy.typing import NDArray
 
-from ddutils.training.vectors import LANES, load, splat, store
+from ddutils.training.kernels.vectors import LANES, load, splat, store
 
 Floats = NDArray[np.float32]
 
@@ -59,19 +59,21 @@ def _convolve(
     x: Floats, pad: int, kernels: Floats, bias: Floats, y: Floats, partner: Floats, spread: Floats
 ) -> Floats:
     before, after = x.shape[3], y.shape[3]
-    no = np.False_  # for a literal False or True, Numba would compile ``_multiply`` again
+    # For each literal argument, Numba would compile the function again.
+    no, zero, four, six = np.False_, np.intp(0), np.intp(4), np.intp(6)
     # With a spare tile, the points of a block do not compete for one set of the cache.
     inputs, outputs = _room(36, _BLOCK + 1, _whole(before)), _room(36, _BLOCK + 1, _whole(after))
-    points, half = _room(36, before, _whole(after)), _room(6, 6, LANES)
+    points, half = _room(36, before, _whole(after)), _room(1, 1, 36 * LANES + max(before, after))
+    half[:] = 0
     sums = _room(36, -(-after // 4) * 4 if len(partner) else 0, _whole(before))
     _multiply(spread, no, kernels, points.reshape(1, 36, -1), 36, 9, no)
     for first in range(0, _count(y), _BLOCK):
         count = min(_BLOCK, _count(y) - first)
-        _gather_inputs(x, pad, y, first, count, inputs, half)
+        _gather(x, six, pad, y, first, count, inputs, half)
         _multiply(inputs, no, points, outputs, count, before, no)
         _scatter(outputs, first, count, bias, y, half)
         if len(partner):
-            _gather_outputs(partner, first, count, outputs, half)
+            _gather(partner, four, zero, y, first, count, outputs, half)
             _multiply(outputs, not no, inputs, sums, after, count, first > 0)
     found = _room(1, 12, sums[0].size)
     _multiply(spread, not no, sums.reshape(1, 36, found.shape[2]), found, 9, 36, no)
@@ -87,7 +89,7 @@ def _room(points: int, rows: int, columns: int) -> Floats:
     return flat[start : start + size].reshape(points, rows, columns)
 
 
-@_inner
+@_inlined
 def _multiply(
     a: Floats, turned: Any, b: Floats, out: Floats, rows: int, depth: int, add: Any
 ) -> None:
@@ -105,10 +107,10 @@ def _multiply(
                 j = point * b.shape[1] * columns + column
                 for _ in range(depth):
                     u, v = load(b, j), load(b, j + LANES)
-                    f0, f1 = splat(a.flat[i]), splat(a.flat[i + down])
-                    f2, f3 = splat(a.flat[i + 2 * down]), splat(a.flat[i + 3 * down])
-                    s0, s1, s2, s3 = s0 + f0 * u, s1 + f1 * u, s2 + f2 * u, s3 + f3 * u
-                    t0, t1, t2, t3 = t0 + f0 * v, t1 + f1 * v, t2 + f2 * v, t3 + f3 * v
+                    s0, t0 = _plus(s0, t0, a.flat[i], u, v)
+                    s1, t1 = _plus(s1, t1, a.flat[i + down], u, v)
+                    s2, t2 = _plus(s2, t2, a.flat[i + 2 * down], u, v)
+                    s3, t3 = _plus(s3, t3, a.flat[i + 3 * down], u, v)
                     i, j = i + along, j + columns
                 sums = s0, t0, s1, t1, s2, t2, s3, t3
                 for k in range(8):
@@ -116,40 +118,40 @@ def _multiply(
                     store(out, at, sums[k] + load(out, at) if add else sums[k])
 
 
+@_inlined
+def _plus(s: Any, t: Any, factor: Any, u: Any, v: Any) -> Any:
+    return s + splat(factor) * u, t + splat(factor) * v
+
+
 # A tile is transformed along one axis into ``half``, and from there along the other. Where the
 # channels are no whole number of vectors, the last vector overlaps the one before it.
 
 
-@_inner
-def _gather_inputs(
-    x: Floats, pad: int, y: Floats, first: int, count: int, tiles: Floats, half: Floats
+@_inlined
+def _gather(
+    x: Floats, side: int, pad: int, y: Floats, first: int, count: int, tiles: Floats, half: Floats
 ) -> None:
-    plane = tiles.shape[1] * tiles.shape[2]
+    """Take tiles of inputs, with a ``side`` of 6, or of outputs, with one of 4, to the points."""
+    _, height, width, channels = x.shape
+    plane, places = tiles.shape[1] * tiles.shape[2], np.empty(36, np.intp)
+    # A pixel outside the image is read from the zeros that follow ``half``. That spares a branch.
+    origin, zeros = np.intp(x.ctypes.data), np.intp(half.ctypes.data) + 4 * 36 * LANES
     for tile in range(count):
         n, top, left = _corner(y, first + tile)
-        for start in range(0, x.shape[3], LANES):
-            c = min(start, x.shape[3] - LANES)
+        for k in range(side):
+            for m in range(side):
+                i, j = top - pad + k, left - pad + m
+                inside = (np.uintp(i) < np.uintp(height)) & (np.uintp(j) < np.uintp(width))
+                address = origin + 4 * ((n * height + i) * width + j) * channels
+                places[6 * k + m] = address if inside else zeros
+        for start in range(0, channels, LANES):
+            c = min(start, channels - LANES)
+            for k in range(side):
+                line = _to_points(side, _pixels(places, 6 * k, side, c))
+                _put(half, k * LANES, 6 * LANES, line)
             for k in range(6):
-                line = _pixels(x, n, top - pad + k, left - pad, c)
-                _put(half, k * LANES, 6 * LANES, _from_inputs(*line))
-            for k in range(6):
-                line = _six(half, 6 * k * LANES, LANES)
-                _put(tiles, k * plane + tile * tiles.shape[2] + c, 6 * plane, _from_inputs(*line))
-
-
-@_inner
-def _gather_outputs(y: Floats, first: int, count: int, tiles: Floats, half: Floats) -> None:
-    plane = tiles.shape[1] * tiles.shape[2]
-    for tile in range(count):
-        n, top, left = _corner(y, first + tile)
-        for start in range(0, y.shape[3], LANES):
-            c = min(start, y.shape[3] - LANES)
-            for k in range(4):
-                line = _pixels(y, n, top + k, left, c)[:4]
-                _put(half, k * LANES, 6 * LANES, _from_outputs(*line))
-            for k in range(6):
-                line = _six(half, 6 * k * LANES, LANES)[:4]
-                _put(tiles, k * plane + tile * tiles.shape[2] + c, 6 * plane, _from_outputs(*line))
+                line = _to_points(side, _six(half, 6 * k * LANES, LANES))
+                _put(tiles, k * plane + tile * tiles.shape[2] + c, 6 * plane, line)
 
 
 @_inner
@@ -163,12 +165,16 @@ def _scatter(tiles: Floats, first: int, count: int, bias: Floats, y: Floats, hal
             for k in range(6):
                 line = _six(tiles, k * plane + tile * tiles.shape[2] + c, 6 * plane)
                 _put(half, k * LANES, 6 * LANES, _to_outputs(*line))
+            offset = load(bias, c)
             for i in range(min(4, height - top)):
-                row = _to_outputs(*_six(half, 6 * i * LANES, LANES))
+                a, b, d, e = _to_outputs(*_six(half, 6 * i * LANES, LANES))
+                row = a + offset, b + offset, d + offset, e + offset
                 at = ((n * height + top + i) * width + left) * channels + c
-                for j in range(4):
-                    if left + j < width:
-                        store(y, at + j * channels, row[j] + load(bias, c))
+                if left + 4 <= width:
+                    _put(y, at, channels, row)
+                else:
+                    for j in range(width - left):
+                        store(y, at + j * channels, row[j])
 
 
 @_inlined
@@ -212,17 +218,16 @@ def _corner(y: Floats, tile: int) -> tuple[int, int, int]:
 
 
 @_inlined
-def _pixels(x: Floats, n: int, i: int, j: int, c: int) -> Any:
-    """Give six pixels from column ``j`` on, with zeros outside the image."""
-    _, height, width, channels = x.shape
-    at, end = ((n * height + i) * width + j) * channels + c, width if 0 <= i < height else 0
-    if j >= 0 and j + 6 <= end:
-        return _six(x, at, channels)
-
-    def pixel(k: int) -> Any:
-        return load(x, at + k * channels) if 0 <= j + k < end else splat(0)
+def _pixels(places: Any, first: int, side: int, c: int) -> Any:
+    def pixel(m: int) -> Any:
+        return load(places[first + m], c) if m < side else splat(0)
 
     return pixel(0), pixel(1), pixel(2), pixel(3), pixel(4), pixel(5)
+
+
+@_inlined
+def _to_points(side: int, line: Any) -> Any:
+    return _from_inputs(*line) if side == 6 else _from_outputs(*line[:4])
 
 
 @_inlined
