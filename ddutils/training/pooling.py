@@ -23,12 +23,18 @@ def max_pool2d(input: Tensor, kernel_size: Any, **options: Any) -> Tensor:
         and input.numel() >= _LEAST
         and not any(side % 2 for side in input.shape[2:])
     ):
-        if can_take(input) and input.is_contiguous(memory_format=torch.channels_last):
+        channels_last = input.is_contiguous(memory_format=torch.channels_last)
+        if channels_last and _pays(input.shape[1]) and can_take(input):
             return _Maxima.apply(input)
         if not torch.is_grad_enabled():  # only a gradient needs the slow search for the places
             rows = torch.maximum(input[:, :, ::2], input[:, :, 1::2])
             return torch.maximum(rows[..., ::2], rows[..., 1::2])
     return F.max_pool2d(input, kernel_size, **options)
+
+
+def _pays(channels: int) -> bool:
+    """The kernel needs whole vectors to win, unless the channels are too few for PyTorch's too."""
+    return channels < 4 or (channels >= 16 and channels % 8 == 0)
 
 
 class _Maxima(torch.autograd.Function):

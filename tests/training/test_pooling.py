@@ -14,6 +14,7 @@ from ddutils.training.calls import OwnCalls
 def kernel(monkeypatch):
     """Take the quicker ways at any size, and give a spy on the kernel."""
     monkeypatch.setattr(pooling, "_LEAST", 1)
+    monkeypatch.setattr(pooling, "_pays", lambda _: True)
     monkeypatch.setattr(pooling._Maxima, "apply", spy := Mock(wraps=pooling._Maxima.apply))
     return spy
 
