@@ -9,7 +9,7 @@ from torch.nn import functional as F
 
 from ddutils.training.kernels import can_take, images
 
-_LEAST = 40_000  # numbers; fewer take PyTorch less time than calling a kernel does
+_LEAST = 40_000  # numbers; with fewer, the cost of calling a kernel takes most of the gain
 
 
 def max_pool2d(input: Tensor, kernel_size: Any, **options: Any) -> Tensor:

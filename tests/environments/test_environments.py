@@ -125,7 +125,7 @@ def test_the_training_loop_is_right_on_colabs_versions(colab, tmp_path, monkeypa
     prefix, _, notebooks = colab
     pip(prefix, "install", "--target", tmp_path, "pytest", "loky", "tqdm", "platformdirs")
     monkeypatch.setenv("PYTHONPATH", str(tmp_path))
-    tests = [f"tests/training/test_{name}.py" for name in ("convolution", "loop")]
+    tests = [f"tests/training/test_{name}.py" for name in ("convolution", "pooling", "loop")]
     assert " passed" in run(prefix / "bin/python", "-m", "pytest", *tests, cwd=notebooks.parent)
 
 

@@ -6,7 +6,7 @@ from torch import Tensor
 
 
 def can_take(*tensors: Tensor) -> bool:
-    """Say whether these are float32 on the CPU, with nothing about that PyTorch alone follows."""
+    """Say whether these are float32 on the CPU, outside autocast, vmap and forward-mode AD."""
     return (
         all(tensor.is_cpu and tensor.dtype == torch.float32 for tensor in tensors)
         and not torch.is_autocast_enabled("cpu")
