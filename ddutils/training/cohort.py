@@ -126,7 +126,7 @@ class Cohort:
 
     def outputs(self, inputs: Tensor, update: int) -> Tensor:
         """Evaluate each run's model on its row of ``inputs``, in pieces that fit the cache."""
-        budget = 100_000 if self.device.type == "cpu" else 400_000
+        budget = 200_000 if self.device.type == "cpu" else 400_000
         piece = max(self.recipe.batch_size, budget // inputs[0, 0].numel())
         self.model.eval()
         with torch.no_grad():

@@ -8,6 +8,7 @@ from typing import Any
 
 from llvmlite import binding, ir
 from numba import types
+from numba.core.cgutils import get_or_insert_function, voidptr_t
 from numba.extending import intrinsic, lower_builtin, models, register_model, type_callable
 
 LANES = 16 if binding.get_host_cpu_features().get("avx512f") else 8
@@ -49,6 +50,21 @@ def store(typing: Any, array: Any, at: Any, vector: Any) -> Any:
         builder.store(args[2], _address(context, builder, signature, args), align=4)
 
     return types.void(array, types.intp, _VECTOR), emit
+
+
+@_instruction
+def prefetch(typing: Any, array: Any, at: Any) -> Any:
+    """Start to bring ``array.flat[at]`` into the cache. An address out of bounds is harmless."""
+
+    def emit(context: Any, builder: Any, signature: Any, args: Any) -> None:
+        if LANES == 16:  # it gains a tenth on a Xeon with AVX-512, and nothing on Zen 3
+            address = _address(context, builder, signature, args)
+            # For reading, to every level of the cache, as data.
+            hint = [builder.bitcast(address, voidptr_t), *map(ir.IntType(32), (0, 3, 1))]
+            kind = ir.FunctionType(ir.VoidType(), [each.type for each in hint])
+            builder.call(get_or_insert_function(builder.module, kind, "llvm.prefetch.p0"), hint)
+
+    return types.void(array, types.intp), emit
 
 
 @_instruction

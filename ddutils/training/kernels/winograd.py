@@ -15,7 +15,7 @@ from numba import njit
 from numba.extending import register_jitable
 from numpy.typing import NDArray
 
-from ddutils.training.kernels.vectors import LANES, load, splat, store
+from ddutils.training.kernels.vectors import LANES, load, prefetch, splat, store
 
 Floats = NDArray[np.float32]
 
@@ -100,18 +100,20 @@ def _multiply(
     down, along = (1, a.shape[2]) if turned else (a.shape[2], 1)
     columns = b.shape[2]
     for point in range(len(out)):
+        ahead = (point + 1) * b.shape[1] * columns  # 32 rows take it through the next point's ``b``
         for row in range(0, rows, 4):
             for column in range(0, columns, 2 * LANES):
                 s0 = s1 = s2 = s3 = t0 = t1 = t2 = t3 = splat(0)
                 i = point * a.shape[1] * a.shape[2] + row * down
                 j = point * b.shape[1] * columns + column
                 for _ in range(depth):
+                    prefetch(b, ahead)
                     u, v = load(b, j), load(b, j + LANES)
                     s0, t0 = _plus(s0, t0, a.flat[i], u, v)
                     s1, t1 = _plus(s1, t1, a.flat[i + down], u, v)
                     s2, t2 = _plus(s2, t2, a.flat[i + 2 * down], u, v)
                     s3, t3 = _plus(s3, t3, a.flat[i + 3 * down], u, v)
-                    i, j = i + along, j + columns
+                    i, j, ahead = i + along, j + columns, ahead + 4
                 sums = s0, t0, s1, t1, s2, t2, s3, t3
                 for k in range(8):
                     at = (point * out.shape[1] + row + k // 2) * columns + column + k % 2 * LANES
@@ -149,6 +151,8 @@ def _gather(
             for k in range(side):
                 line = _to_points(side, _pixels(places, 6 * k, side, c))
                 _put(half, k * LANES, 6 * LANES, line)
+                for m in range(side - 4, side):  # for the tile below
+                    prefetch(places[6 * k + m], c + 4 * width * channels)
             for k in range(6):
                 line = _to_points(side, _six(half, 6 * k * LANES, LANES))
                 _put(tiles, k * plane + tile * tiles.shape[2] + c, 6 * plane, line)
