@@ -54,7 +54,7 @@ class EarlyStopping:
     """
 
     # Shares of the budget. benchmarks/score_stopping.py chooses GRACE and LUCK.
-    GRACE = 1 / 3  # a rising curve gets this long to turn
+    GRACE = 1 / 3  # no stop comes sooner, so that an early rise can turn
     QUIET = 0.1  # never stop this soon after a gain
     LUCK = 8.0  # in units of the scatter, for a whole budget; it shrinks with what is left
     NEGLIGIBLE = 0.002  # a gain of this share of the curve's range is none

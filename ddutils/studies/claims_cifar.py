@@ -133,17 +133,16 @@ def _pattern_claims(study: Study) -> list[Claim]:
             "The network memorizes the training set before it learns the true rule.",
             f"At no evaluation does a chosen run agree with over {most:.0%} of its wrong labels. "
             f"The unchosen runs end on {fitted:.0%}.",
-            "A run with the pattern agrees with 90% of its wrong labels at some time; partly, if "
-            "with 60%.",
-            graded(most >= 0.9, most >= 0.6),
+            "A run with the pattern agrees with 90% of its wrong labels at some time.",
+            graded(most >= 0.9),
         ),
         _claim(
             "noise",
             len(turned),
             "A lower first minimum only reflects a small validation set.",
             f"Where the loss ends above its first minimum, 900 other images with the same noise "
-            f"put the minimum {gain:+.3f} from the end. These runs have no second "
-            "descent, so this is an indirect test.",
+            f"give a loss at that minimum, less the final one, of {gain:+.3f}; below 0, they too "
+            "prefer the minimum. These runs have no second descent, so this is an indirect test.",
             "The larger set finds the end better; not reproduced, if worse.",
             above(gain),
         ),
@@ -162,12 +161,17 @@ def _size_claim(study: Study) -> Claim:
         for n, noise in ((300, 0.2), (3000, 0.2), (3000, 0.1))
     )
     bumps, rises = ([paired(measure, small, large) for large in larger] for measure in (bump, rise))
+    before, after = (
+        len(_arched(curves(study, n_train=n, train_noise=0.2, learning_rate=1e-4)) & set(CHOSEN))
+        for n in (300, 3000)
+    )
     worst = min(bumps, key=lambda difference: difference.low)
     return _claim(
         "epochwise",
         len(small),
         "Ten times the training images remove the pattern.",
-        f"Detected in {found(small).count} seeds with 300 images, and "
+        f"Detected in {before} chosen seeds with 300 images and {after} with 3,000; in "
+        f"{found(small).count} unchosen seeds with 300 images, and "
         f"{' and '.join(str(found(large).count) for large in larger)} with 3,000 at 20% and 10% "
         f"noise. The bump shrinks by {bumps[0]:.4f} and {bumps[1]:.4f}, the rise by "
         f"{rises[0]:.3f} and {rises[1]:.3f}.",
@@ -248,8 +252,8 @@ def _rate_claims(study: Study) -> list[Claim]:
         row(
             "At their default rates, Adam and Adadelta converge on CIFAR.",
             f"After {PAPER['updates']:,} updates, {converged['adam']} of {n} Adam runs and "
-            f"{converged['adadelta']} of {n} Adadelta runs are below chance.",
-            "Most seeds end below chance, for both optimizers; partly, if for one.",
+            f"{converged['adadelta']} of {n} Adadelta runs beat chance.",
+            "Most seeds end better than chance, for both optimizers; partly, if for one.",
             graded(*(2 * count > n for count in converged.values())),
         ),
         row(

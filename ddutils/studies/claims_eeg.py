@@ -39,7 +39,7 @@ DEPARTURES = [
     ),
     (
         "EEG: Adam at 2e-5 for 8,000 updates of 32 windows, in place of 1e-9.",
-        "At 1e-9 the same progress takes over 100 million updates. The paper gives no batch size.",
+        "At 1e-9 such a run would take over 100 million updates. The paper gives no batch size.",
     ),
     (
         "EEG: the learning rate and aliasing studies use one split of one dog, chosen among pilot "
@@ -109,7 +109,8 @@ def _patient_claims(runs: Study) -> list[Claim]:
         ),
         _claim(
             "Most patients show double descent in seizure forecasting: six of nine.",
-            f"In {found} runs of {runs.values('updates')[0]:,} updates. Another "
+            f"The paper shows one run for each patient, so we count runs: {found}, of "
+            f"{runs.values('updates')[0]:,} updates each. Another "
             f"{counts['rises']} end on a rise, and could turn in longer runs.",
             runs,
             "Its share of runs has an interval above one half; inconclusive, if across it.",
@@ -142,10 +143,10 @@ def _pooled_claim(runs: Study) -> Claim:
     failed = sum(loss > CHANCE for loss in losses)
     return _claim(
         "One forecaster for all subjects does not converge on unseen ones.",
-        f"The median final loss is {min(losses):.3f} to {max(losses):.3f}, and above chance "
+        f"The median final loss is {min(losses):.3f} to {max(losses):.3f}, and worse than chance "
         f"({CHANCE:.3f}) for {failed} of {len(losses)} unseen subjects.",
         runs,
-        "It ends above chance for all subjects but one at most; partly, if for most.",
+        "It ends worse than chance for all subjects but one at most; partly, if for most.",
         graded(failed >= len(losses) - 1, failed > len(losses) / 2),
     )
 
@@ -200,9 +201,9 @@ def _rate_claims(runs: Study) -> list[Claim]:
         ),
         _claim(
             "Between those rates lies one at which the forecaster converges without a peak.",
-            f"Runs that only fall, to below chance: {tally('converges')}.",
+            f"Runs that only fall, and beat chance: {tally('converges')}.",
             runs,
-            f"At some power of ten most seeds only fall and end below chance, {each}",
+            f"At some power of ten most seeds only fall and beat chance, {each}",
             graded(*(any(mostly("converges", o, rate) for rate in outcomes[o]) for o in outcomes)),
         ),
         _claim(
@@ -210,7 +211,7 @@ def _rate_claims(runs: Study) -> list[Claim]:
             f"With Adam at 1e-9 the loss moves by {moved:.1g} at most in "
             f"{slowest.values('updates')[0]} updates.",
             slowest,
-            "None: runs long enough to tell would take days.",
+            "None: at 1e-9, a run long enough to tell would take days of a core.",
             "not testable",
         ),
     ]
@@ -223,11 +224,14 @@ def _aliasing_claim(runs: Study) -> Claim:
         return sum(detect(thinned(run, gap)).double_descent for run in some)
 
     seen, hidden, shown = found(slow, PAPER_GAP), found(fast, PAPER_GAP), found(fast, EPOCH)
+    points = [len(thinned(some[0], PAPER_GAP).steps) for some in (slow, fast)]
     hides = shown > len(fast) / 2 > hidden
     return _claim(
         "A higher learning rate hides a forecaster's double descent from rare evaluations.",
         f"Evaluated every 30 epochs, it is detected in {seen} of {len(slow)} slow runs and "
-        f"{hidden} of {len(fast)} runs at ten times the rate; every epoch, in {shown} of those.",
+        f"{hidden} of {len(fast)} runs at ten times the rate; every epoch, in {shown} of those. "
+        f"The fast runs are also shorter, with {points[1]} coarse points against {points[0]}, and "
+        "the eye still sees them jump.",
         runs,
         "Most fast runs show it every epoch and lose it every 30, where most slow runs keep it; "
         "partly, if the slow runs lose it too.",

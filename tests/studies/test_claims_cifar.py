@@ -67,3 +67,9 @@ def test_every_recorded_claim_is_measured():
     rows = claims_cifar.claims()
     assert len(rows) == 15
     assert not [row for row in rows if "nan" in row.measurement.split() or row.seeds < 3]
+
+
+def test_agreement_that_a_coin_could_reach_is_no_memorization():
+    (row,) = (row for row in claims_cifar.claims() if "memorizes" in row.claim)
+    assert "over 65%" in row.measurement  # the best of hundreds of looks at 60 labels
+    assert row.verdict == "not reproduced"
