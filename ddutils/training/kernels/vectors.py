@@ -57,7 +57,7 @@ def prefetch(typing: Any, array: Any, at: Any) -> Any:
     """Start to bring ``array.flat[at]`` into the cache. An address out of bounds is harmless."""
 
     def emit(context: Any, builder: Any, signature: Any, args: Any) -> None:
-        if LANES == 16:  # it gains a tenth on a Xeon with AVX-512, and nothing on Zen 3
+        if LANES == 16:  # a gain, of a tenth, has been measured only on a Xeon with AVX-512
             address = _address(context, builder, signature, args)
             # For reading, to every level of the cache, as data.
             hint = [builder.bitcast(address, voidptr_t), *map(ir.IntType(32), (0, 3, 1))]
